@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/heddle-yarn/heddle/am"
@@ -16,6 +15,7 @@ import (
 	"github.com/heddle-yarn/heddle/internal/container"
 	"github.com/heddle-yarn/heddle/internal/driver"
 	"github.com/heddle-yarn/heddle/internal/executor"
+	"github.com/heddle-yarn/heddle/internal/heap"
 	"github.com/heddle-yarn/heddle/internal/plan"
 	"github.com/heddle-yarn/heddle/internal/submit"
 )
@@ -103,9 +103,7 @@ func execute(app *container.App) error {
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200) // beyond this, page faults cost what fewer collections save
-	}
+	heap.Pace(conf.ExecutorCores.Get(app.Conf))
 	return executor.Run(context.Background(), app, at, hash)
 }
 

@@ -7,12 +7,14 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/heddle-yarn/heddle"
 	"github.com/heddle-yarn/heddle/conf"
 	"github.com/heddle-yarn/heddle/heddletest"
+	"github.com/heddle-yarn/heddle/internal/heap"
 )
 
 var (
@@ -39,7 +41,7 @@ func run(b *testing.B, name string, w workload) {
 				t.must(err)
 				t.records = int(records)
 				// The collector is set as in an executor's own process.
-				debug.SetGCPercent(200)
+				pace()
 				debug.SetMemoryLimit(conf.ExecutorMemory.Get(t.driver.Conf()))
 				t.measure(w(t))
 			})
@@ -78,6 +80,8 @@ func (t trial) must(err error) {
 		t.Fatal(err)
 	}
 }
+
+var pace = sync.OnceFunc(func() { heap.Pace(2) })
 
 var plans int
 
