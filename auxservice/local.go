@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
@@ -14,10 +15,36 @@ type localOutput struct {
 	index, data *os.File
 	dataSize    int64
 
-	// Reduce tasks run roughly in order, so one read of the index serves many.
-	mu      sync.Mutex
-	first   int    // partition
-	entries []byte // from there on
+	mu              sync.Mutex
+	entries, blocks readAhead // of index and data
+}
+
+// A readAhead is the part of a file that was read last. Reduce tasks run roughly in
+// order, so one system call serves many of them.
+type readAhead struct {
+	offset int64
+	held   []byte
+}
+
+// The most that is read ahead in each file.
+const (
+	indexAhead = 64 * offsetSize
+	dataAhead  = 2 << 10
+)
+
+// readAt fills p, which is at most half of span, from the file at offset.
+func (r *readAhead) readAt(file *os.File, p []byte, offset int64, span int) error {
+	end := offset + int64(len(p))
+	if offset < r.offset || end > r.offset+int64(len(r.held)) {
+		r.offset = max(0, offset-int64(span/4)) // for tasks that lag behind
+		r.held = slices.Grow(r.held[:0], span)[:span]
+		n, err := file.ReadAt(r.held, r.offset)
+		if r.held = r.held[:n]; end > r.offset+int64(n) {
+			return err
+		}
+	}
+	copy(p, r.held[offset-r.offset:])
+	return nil
 }
 
 func (l *Layout) openOutput(b Block) (_ *localOutput, err error) {
@@ -41,25 +68,39 @@ func (o *localOutput) close() {
 
 // locate returns where b starts in the data file.
 func (o *localOutput) locate(b Block) (offset int64, err error) {
-	const readAhead = 64 // entries
+	var entries [2 * offsetSize]byte
 	o.mu.Lock()
-	defer o.mu.Unlock()
-	if b.Reduce < o.first || b.Reduce+2 > o.first+len(o.entries)/offsetSize {
-		o.first, o.entries = max(0, b.Reduce-readAhead/4), make([]byte, readAhead*offsetSize)
-		n, err := o.index.ReadAt(o.entries, int64(o.first)*offsetSize)
-		if o.entries = o.entries[:n]; err != nil && !errors.Is(err, io.EOF) {
-			return 0, err
-		}
-		if b.Reduce+2 > o.first+n/offsetSize {
-			return 0, fmt.Errorf("%s ends before partition %d", o.index.Name(), b.Reduce)
-		}
+	err = o.entries.readAt(o.index, entries[:], int64(b.Reduce)*offsetSize, indexAhead)
+	o.mu.Unlock()
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%s ends before partition %d", o.index.Name(), b.Reduce)
 	}
-	entries := o.entries[(b.Reduce-o.first)*offsetSize:]
-	offset, length, err := checkSpan(entries, entries[offsetSize:], o.dataSize)
+	if err != nil {
+		return 0, err
+	}
+	offset, length, err := checkSpan(entries[:], entries[offsetSize:], o.dataSize)
 	if err == nil && length != b.Size {
 		err = sizeError{got: length, want: b.Size}
 	}
 	return offset, err
+}
+
+// read fills p with the block b.
+func (o *localOutput) read(b Block, p []byte) error {
+	offset, err := o.locate(b)
+	switch {
+	case err != nil:
+	case len(p) <= dataAhead/4:
+		o.mu.Lock()
+		err = o.blocks.readAt(o.data, p, offset, dataAhead)
+		o.mu.Unlock()
+	default:
+		_, err = o.data.ReadAt(p, offset)
+	}
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 // openBlock returns the data file that holds b, positioned at its first byte.
@@ -121,14 +162,7 @@ func (k *keptOutputs) read(layout *Layout, b Block, p []byte) (err error) {
 		}
 		defer k.keep(key, o)
 	}
-	offset, err := o.locate(b)
-	if err == nil {
-		_, err = o.data.ReadAt(p, offset)
-	}
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
+	return o.read(b, p)
 }
 
 // keep takes over o.
