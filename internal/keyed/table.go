@@ -18,12 +18,17 @@ type Fold[V, C any] struct {
 }
 
 // Table holds one running result for each key. When they fill its budget, it
-// encodes them, passes them on and starts again.
+// encodes them, passes them on and starts again. If hardly any key had come twice,
+// it first lets values pass for a while, each as a result of its own.
 type Table[V, C any] struct {
 	Fold[V, C]
 	budget   int64
 	overflow func(key, value []byte) error
 	drained  bool
+	taken    int // values, since the table was empty
+	passing  int // values still to go straight to overflow
+	single   C   // the result being passed on
+	encoded  []byte
 
 	index   *spill.Index
 	results []C   // by key id
@@ -52,6 +57,11 @@ func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
 
 // Put adds a value to its key's result, by the time of the next Each or Drain.
 func (t *Table[V, C]) Put(key []byte, value V) error {
+	if t.passing > 0 {
+		t.passing--
+		t.single = t.Create(value)
+		return t.pass(key, &t.single)
+	}
 	t.waiting = append(t.waiting, value)
 	t.waitingBytes += t.valueSize
 	if t.valueCodec != nil {
@@ -60,11 +70,21 @@ func (t *Table[V, C]) Put(key []byte, value V) error {
 	if !t.batch.Add(key, nil) && t.waitingBytes < frame.PageSize {
 		return nil
 	}
-	if t.settle(); t.full() {
-		return t.Drain()
+	if t.settle(); !t.full() {
+		return nil
 	}
-	return nil
+	if repeats := t.taken - len(t.results); repeats < t.taken/minRepeats {
+		t.passing = passFactor * t.taken
+	}
+	return t.Drain()
 }
+
+const (
+	// Unless one value in minRepeats finds its key, looking costs more than it saves.
+	minRepeats = 16
+	// Keys may yet begin to repeat, so after passFactor tablefuls it looks again.
+	passFactor = 8
+)
 
 // settle folds in the values that wait.
 func (t *Table[V, C]) settle() {
@@ -94,6 +114,7 @@ func (t *Table[V, C]) settle() {
 		t.heap += 2 * int64(t.waitingBytes) // slices and maps keep room to grow
 	}
 	t.batch.Reset()
+	t.taken += len(ids)
 	t.results, t.waiting, t.waitingBytes = results, t.waiting[:0], 0
 }
 
@@ -126,16 +147,17 @@ func (t *Table[V, C]) Each(visit func(key []byte, result *C) error) error {
 		}
 	}
 	t.index.Reset()
-	t.results, t.heap = nil, 0
+	t.results, t.heap, t.taken = nil, 0, 0
 	return nil
 }
 
 // Drain passes on the results as if the table were full.
 func (t *Table[V, C]) Drain() error {
 	t.drained = true
-	var value []byte
-	return t.Each(func(key []byte, result *C) error {
-		value = t.Codec.Append(value[:0], result)
-		return t.overflow(key, value)
-	})
+	return t.Each(t.pass)
+}
+
+func (t *Table[V, C]) pass(key []byte, result *C) error {
+	t.encoded = t.Codec.Append(t.encoded[:0], result)
+	return t.overflow(key, t.encoded)
 }
