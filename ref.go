@@ -79,7 +79,8 @@ func (r Ref[T]) Collect(ctx context.Context) ([]T, error) {
 	return r.collect(ctx, nil, 0, r.handle.bound.Root.Partitions, plan.Action{Name: "collect"})
 }
 
-// Take returns the first n records, and reads no more of the dataset than it must.
+// Take returns the first n records, and reads no more of the dataset than it must. A
+// [Dataset.Cache] on the way is filled a whole partition at a time.
 func (r Ref[T]) Take(ctx context.Context, n int) (records []T, err error) {
 	if err := r.Err(); err != nil {
 		return nil, err

@@ -30,9 +30,15 @@ type Round struct {
 	Centres []Point
 }
 
+func readPoints(p *heddle.Plan, in string) heddle.Dataset[Point] {
+	return p.TextFile(in).TryMap(parsePoint).Filter(func(x Point) bool { return len(x) > 0 })
+}
+
+// The first K points come from the file, since a cache is filled a whole partition at a time.
+var read = heddle.Define("read", readPoints)
+
 var load = heddle.Define("load", func(p *heddle.Plan, in string) heddle.Dataset[Point] {
-	points := p.TextFile(in).TryMap(parsePoint)
-	return points.Filter(func(x Point) bool { return len(x) > 0 }).Cache()
+	return readPoints(p, in).Cache()
 })
 
 var assign = heddle.Define("assign", func(p *heddle.Plan, r Round) heddle.Dataset[heddle.Pair[int, Sum]] {
@@ -78,14 +84,14 @@ func nearest(centres []Point, x Point) (best int, err error) {
 }
 
 func kmeans(ctx context.Context, d *heddle.Driver, in string, k, rounds int) ([]Point, error) {
-	points := load.Bind(d, in)
-	centres, err := points.Take(ctx, k)
+	centres, err := read.Bind(d, in).Take(ctx, k)
 	if err != nil {
 		return nil, err
 	}
 	if len(centres) < k {
 		return nil, fmt.Errorf("%s has %d points, fewer than K", in, len(centres))
 	}
+	points := load.Bind(d, in)
 	for range rounds {
 		cells, err := assign.Bind(d, Round{points, centres}).Collect(ctx)
 		if err != nil {
