@@ -141,9 +141,6 @@ func sparkSettings(t turn, home, scratch string) map[string]string {
 		return settings
 	}
 	maps.Copy(settings, shuffleservice.SparkOnYARN(home))
-	// Since Java 24, the threads of Spark's pools act as the login user and not the job's.
-	settings["spark.yarn.appMasterEnv.HADOOP_USER_NAME"] = minicluster.Alice
-	settings["spark.executorEnv.HADOOP_USER_NAME"] = minicluster.Alice
 	settings["spark.yarn.report.interval"] = "100ms"
 	settings["spark.yarn.scheduler.initial-allocation.interval"] = "50ms"
 	return settings

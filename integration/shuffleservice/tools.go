@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/heddle-yarn/heddle/auxservice"
+	"github.com/heddle-yarn/heddle/integration/minicluster"
 )
 
 const (
@@ -108,6 +109,9 @@ func SparkOnYARN(home string) map[string]string {
 		"spark.yarn.populateHadoopClasspath":     "false",
 		"spark.executorEnv.SPARK_LOCAL_IP":       "{{NM_HOST}}",
 		"spark.yarn.appMasterEnv.SPARK_LOCAL_IP": "{{NM_HOST}}",
+		// Since Java 24, the threads of Spark's pools act as the login user and not the job's.
+		"spark.yarn.appMasterEnv.HADOOP_USER_NAME": minicluster.Alice,
+		"spark.executorEnv.HADOOP_USER_NAME":       minicluster.Alice,
 	}
 }
 
