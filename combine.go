@@ -52,6 +52,8 @@ func combine[K, V, C any](d Dataset[Pair[K, V]], op string, c Combiner[V, C], op
 
 // combineLocally is the map side. It never spills: a full table is passed on as it
 // is, and the reducer merges whatever repeats.
+//
+//go:noinline
 func combineLocally[K, V, C any](d Dataset[Pair[K, V]], c Combiner[V, C], codecs pairCodec[K, C]) encodedFlow {
 	fold := keyed.Fold[V, C]{Create: c.Create, Add: c.Add, Codec: codecs.value}
 	return func(t *plan.Task, part int) keyed.Records {

@@ -12,6 +12,9 @@ import (
 	"github.com/heddle-yarn/heddle/internal/spill"
 )
 
+// A function whose closure runs for every record is marked noinline. Inlining it would
+// copy the closure, and the compiler inlines no calls in such a copy.
+
 // encodedFlow gives one partition as encoded pairs. Steps by key work on these, so
 // that they are the same whether or not a shuffle lies behind them.
 type encodedFlow func(t *plan.Task, part int) keyed.Records
@@ -26,6 +29,7 @@ func newPairCodec[K, V any](p *Plan) pairCodec[K, V] {
 	return pairCodec[K, V]{keyCodec[K](p), recordCodec[V](p)}
 }
 
+//go:noinline
 func (c pairCodec[K, V]) encode(d Dataset[Pair[K, V]]) encodedFlow {
 	return func(t *plan.Task, part int) keyed.Records {
 		return func(add func(key, value []byte) error) error {
@@ -42,6 +46,7 @@ func (c pairCodec[K, V]) encode(d Dataset[Pair[K, V]]) encodedFlow {
 	}
 }
 
+//go:noinline
 func (c pairCodec[K, V]) decode(t *plan.Task, in keyed.Records, emit func(Pair[K, V])) {
 	var pair Pair[K, V]
 	t.Check(in(func(key, value []byte) error {
@@ -60,6 +65,7 @@ func (c pairCodec[K, V]) decode(t *plan.Task, in keyed.Records, emit func(Pair[K
 // router returns, for one map task, the function that picks each key's partition.
 type router func(t *plan.Task, mapPart int) func(key []byte) int
 
+//go:noinline
 func byHash(partitions int) router {
 	route := func(key []byte) int {
 		// Hash tables downstream use the same hash, so mix it before taking a share of its range.
@@ -81,6 +87,8 @@ func (p *Plan) exchange(node, parent *plan.Node, in encodedFlow, route router) e
 }
 
 // counted reports records as the task's input.
+//
+//go:noinline
 func counted(t *plan.Task, records keyed.Records) keyed.Records {
 	return func(add func(key, value []byte) error) error {
 		return records(func(key, value []byte) error {
@@ -137,6 +145,8 @@ func gatherPairs[K, V any](p *Plan, node *plan.Node, d Dataset[Pair[K, V]]) (pai
 }
 
 // encode gives d's records as values without keys.
+//
+//go:noinline
 func (d Dataset[T]) encode(c *codec.Codec[T]) encodedFlow {
 	return func(t *plan.Task, part int) keyed.Records {
 		return func(add func(key, value []byte) error) error {

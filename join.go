@@ -63,6 +63,8 @@ func join[K, V, W, R any](left Dataset[Pair[K, V]], right Dataset[Pair[K, W]], o
 }
 
 // decodeRows decodes both values anew for each row, so that no two rows share memory.
+//
+//go:noinline
 func decodeRows[K, V, W, R any](t *plan.Task, left pairCodec[K, V], right pairCodec[K, W], row func(Optional[V], Optional[W]) R, emit func(Pair[K, R])) keyed.MatchFunc {
 	var (
 		key K

@@ -128,6 +128,7 @@ func (r *keyReader) signed() int64 {
 	return x
 }
 
+//go:noinline
 func signedKey[T signed]() keyCoder {
 	return keyCoder{
 		append: func(dst []byte, p unsafe.Pointer) []byte { return appendSignedKey(dst, int64(*(*T)(p))) },
@@ -135,6 +136,7 @@ func signedKey[T signed]() keyCoder {
 	}
 }
 
+//go:noinline
 func unsignedKey[T unsigned]() keyCoder {
 	return keyCoder{
 		append: func(dst []byte, p unsafe.Pointer) []byte { return appendUnsignedKey(dst, uint64(*(*T)(p))) },
@@ -144,6 +146,8 @@ func unsignedKey[T unsigned]() keyCoder {
 
 // floatKey writes a float's Bits with the sign flipped, and the rest too if it
 // is negative, which orders them as unsigned integers. NaN is all zeros.
+//
+//go:noinline
 func floatKey[F float32 | float64, Bits uint32 | uint64]() keyCoder {
 	size := int(unsafe.Sizeof(F(0)))
 	sign := Bits(1) << (8*size - 1)

@@ -76,6 +76,10 @@ func (r *reader) take(n uint64) []byte {
 }
 
 func (r *reader) uvarint() uint64 {
+	if r.pos < len(r.src) && r.src[r.pos] < 0x80 { // most lengths
+		r.pos++
+		return uint64(r.src[r.pos-1])
+	}
 	x, n := binary.Uvarint(r.src[r.pos:])
 	if n <= 0 {
 		r.fail(errTruncated)

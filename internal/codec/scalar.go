@@ -68,6 +68,9 @@ func boolCoder() coder {
 	}
 }
 
+// signedCoder and its like are not inlined, since nothing would be inlined in the copies of their closures.
+//
+//go:noinline
 func signedCoder[T signed]() coder {
 	return coder{
 		minSize: 1,
@@ -79,6 +82,7 @@ func signedCoder[T signed]() coder {
 	}
 }
 
+//go:noinline
 func unsignedCoder[T unsigned]() coder {
 	return coder{
 		minSize: 1,

@@ -84,23 +84,25 @@ func sliceCoder(t reflect.Type, elem *coder) coder {
 				return
 			}
 			n := int(count - 1)
-			if e.bulk || n == 0 {
+			if size := n * e.size; e.bulk || n == 0 {
 				// Words are aligned for any number, and cheaper to get than through reflection.
-				words := make([]uint64, (n*e.size+7)/8)
-				*s = sliceHeader{unsafe.Pointer(unsafe.SliceData(words)), n, n}
+				data := unsafe.Pointer(unsafe.SliceData(make([]uint64, (size+7)/8)))
+				copy(bytesAt(data, size), r.take(uint64(size)))
+				*s = sliceHeader{data, n, n}
 			} else {
 				valueAt(t, p).Grow(n)
 				s.len = n
+				e.decodeAll(r, s.data, n)
 			}
-			e.decodeAll(r, s.data, n)
 			r.leave()
 		},
 		heap: func(p unsafe.Pointer, depth int) int {
 			s := (*sliceHeader)(p)
-			if s.data == nil {
-				return 0
+			size := allocated(s.cap * e.size)
+			if s.len > 0 && e.heap != nil {
+				size += e.heapOfAll(s.data, s.len, deeper(depth))
 			}
-			return allocated(s.cap*e.size) + e.heapOfAll(s.data, s.len, deeper(depth))
+			return size
 		},
 	}
 }
