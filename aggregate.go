@@ -15,7 +15,7 @@ func (d Dataset[T]) Reduce(merge func(T, T) T) Dataset[T] {
 
 // fold reduces each partition to at most one record.
 func fold[T any](d Dataset[T], merge func(T, T) T) Dataset[T] {
-	return step(d, "Reduce", merge, func(t *plan.Task, part int, emit func(T)) {
+	return piecewiseStep(d, "Reduce", merge, func(t *plan.Task, part int, emit func(T)) {
 		var result T
 		started := false
 		d.flow(t, part, func(record T) {
@@ -37,7 +37,7 @@ func (d Dataset[T]) Aggregate[R any](zero func() R, add func(R, T) R, merge func
 }
 
 func accumulate[T, R any](d Dataset[T], zero func() R, add func(R, T) R) Dataset[R] {
-	return step(d, "Aggregate", add, func(t *plan.Task, part int, emit func(R)) {
+	return piecewiseStep(d, "Aggregate", add, func(t *plan.Task, part int, emit func(R)) {
 		result := zero()
 		d.flow(t, part, func(record T) { result = add(result, record) })
 		emit(result)
@@ -50,7 +50,7 @@ func (d Dataset[T]) Top(n int, compare func(a, b T) int) Dataset[T] {
 }
 
 func (d Dataset[T]) topOfEach(n int, compare func(a, b T) int) Dataset[T] {
-	return step(d, "Top", compare, func(t *plan.Task, part int, emit func(T)) {
+	return piecewiseStep(d, "Top", compare, func(t *plan.Task, part int, emit func(T)) {
 		if n == 0 {
 			return
 		}

@@ -33,6 +33,7 @@ func combine[K, V, C any](d Dataset[Pair[K, V]], op string, c Combiner[V, C], op
 	p := d.plan
 	codecs := newPairCodec[K, C](p)
 	partial := keyedStep[Pair[K, V], Pair[K, C]](d, op+"Locally", c.Add, nil)
+	partial.node.Divisible = d.node.Divisible
 	partial.node.Hold()
 	node := p.byKey(op, c.Merge, opts, partial.node)
 	in := p.gather(node, partial.node, combineLocally(d, c, codecs))

@@ -44,17 +44,24 @@ func keyedStep[T, U any](d Dataset[T], op string, fn any, f flow[U]) Dataset[U] 
 	return next
 }
 
+// piecewiseStep is a step that need not see a partition whole.
+func piecewiseStep[T, U any](d Dataset[T], op string, fn any, f flow[U]) Dataset[U] {
+	next := step(d, op, fn, f)
+	next.node.Divisible = d.node.Divisible
+	return next
+}
+
 // recordStep is a step that treats each record by itself.
 func recordStep[T, U any](d Dataset[T], op string, fn any, f flow[U]) Dataset[U] {
-	next := step(d, op, fn, f)
+	next := piecewiseStep(d, op, fn, f)
 	next.node.PerRecord = d.node.PerRecord
 	return next
 }
 
 // keyedRecordStep is both a keyedStep and a recordStep.
 func keyedRecordStep[T, U any](d Dataset[T], op string, fn any, f flow[U]) Dataset[U] {
-	next := keyedStep(d, op, fn, f)
-	next.node.PerRecord = d.node.PerRecord
+	next := recordStep(d, op, fn, f)
+	next.node.Partitioner = d.node.Partitioner
 	return next
 }
 

@@ -57,6 +57,13 @@ func join[K, V, W, R any](left Dataset[Pair[K, V]], right Dataset[Pair[K, W]], o
 	leftCodec, lefts := gatherPairs(p, node, left)
 	rightCodec, rights := gatherPairs(p, node, right)
 	node.HoldOne(right.node, left.node)
+	// A task that sees part of one side cannot tell what on the other has no match.
+	if outer&keyed.Right == 0 {
+		node.DivideBy(0)
+	}
+	if outer&keyed.Left == 0 {
+		node.DivideBy(1)
+	}
 	return newDataset(p, node, func(t *plan.Task, part int, emit func(Pair[K, R])) {
 		t.Check(keyed.Join(t.Space(), lefts(t, part), rights(t, part), outer, decodeRows(t, leftCodec, rightCodec, row, emit)))
 	})

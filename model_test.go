@@ -74,7 +74,8 @@ func checkPipelines[K, V any](t *testing.T, m domain[K, V]) {
 	})
 	sources := heddle.Define(unique(), m.source)
 	for i, fraction := range []string{"0.000004", "0.0002", "0.6"} { // of 1 GiB: a task has 1 KiB, 50 KiB, 150 MiB
-		d := heddletest.Driver(t, "spark.memory.fraction="+fraction, "spark.files.maxPartitionBytes=1500", fmt.Sprint("spark.executor.cores=", 1+i%2))
+		d := heddletest.Driver(t, "spark.memory.fraction="+fraction, "spark.files.maxPartitionBytes=1500", fmt.Sprint("spark.executor.cores=", 1+i%2),
+			"heddle.policy="+[]string{"spec", "tuned"}[i%2], "heddle.join.skewThreshold=1")
 		for n := range *modelPipelines {
 			seed := *modelSeed + n
 			t.Run(fmt.Sprintf("memory=%s/seed=%d", fraction, seed), func(t *testing.T) {

@@ -63,7 +63,7 @@ func (d Dataset[T]) Sample(fraction float64, seed uint64) Dataset[T] {
 	if !(fraction >= 0 && fraction <= 1) {
 		d.plan.builder.Fail(fmt.Errorf("the fraction to sample is %v; it must be from 0 to 1", fraction))
 	}
-	return keyedRecordStep(d, "Sample", nil, func(t *plan.Task, part int, emit func(T)) {
+	sample := keyedRecordStep(d, "Sample", nil, func(t *plan.Task, part int, emit func(T)) {
 		random := rand.New(rand.NewPCG(seed, uint64(part)))
 		d.flow(t, part, func(record T) {
 			if random.Float64() < fraction {
@@ -71,6 +71,8 @@ func (d Dataset[T]) Sample(fraction float64, seed uint64) Dataset[T] {
 			}
 		})
 	})
+	sample.node.Divisible = nil // each piece would draw the same numbers
+	return sample
 }
 
 // KeyBy pairs each record with the key that f gives it.

@@ -72,7 +72,7 @@ func (m *master) observe(now time.Duration, action scheduler.Action, report *pla
 		m.stageEnded(now, a)
 	case scheduler.StartExecutor:
 		p.summary.Executors++
-	case scheduler.TargetChanged, scheduler.CopyQueued, scheduler.StoreBlocks:
+	case scheduler.TargetChanged, scheduler.CopyQueued, scheduler.StoreBlocks, scheduler.PartitionCut:
 		m.inform(now, a.String())
 	case scheduler.ExecutorRemoved:
 		if a.Failure || p.crash.isIn(a.Reason) {

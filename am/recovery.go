@@ -60,18 +60,22 @@ func (m *master) basis(id scheduler.DatasetID, partition int) (basis uint64) {
 	return basis
 }
 
-// recall takes the tasks with a key whose input is unchanged, in the order of their partitions.
-// Of several for one partition it takes the last that is preferred, or else the last.
+// recall takes the tasks with a key whose input is unchanged, in the order of their pieces.
+// Of several for one piece it takes the last that is preferred, or else the last.
 func (m *master) recall(key journal.Key, id scheduler.DatasetID, preferred func(journal.Task) bool) []journal.Task {
-	best := map[int]journal.Task{}
+	best := map[scheduler.Piece]journal.Task{}
 	for _, t := range m.finished.tasks[key] {
-		rival, contested := best[t.Partition]
+		rival, contested := best[pieceOf(t)]
 		if t.Basis == m.basis(id, t.Partition) && (!contested || preferred(t) || !preferred(rival)) {
-			best[t.Partition] = t
+			best[pieceOf(t)] = t
 		}
 	}
 	delete(m.finished.tasks, key)
-	return slices.SortedFunc(maps.Values(best), func(a, b journal.Task) int { return a.Partition - b.Partition })
+	return slices.SortedFunc(maps.Values(best), func(a, b journal.Task) int { return pieceOf(a).Compare(pieceOf(b)) })
+}
+
+func pieceOf(t journal.Task) scheduler.Piece {
+	return scheduler.Piece{Partition: t.Partition, Input: scheduler.ShuffleID(t.Input), From: t.From, To: t.To}
 }
 
 func (m *master) restore(s scheduler.Shuffle, key journal.Key) {
@@ -81,7 +85,7 @@ func (m *master) restore(s scheduler.Shuffle, key journal.Key) {
 	}
 	event := scheduler.OutputsRestored{Shuffle: s.ID}
 	for _, t := range m.recall(key, s.Parent, readable) {
-		out := scheduler.RestoredOutput{Partition: t.Partition, Attempt: scheduler.AttemptID(t.Attempt), Sizes: t.Sizes, Checksum: t.Checksum}
+		out := scheduler.RestoredOutput{Piece: pieceOf(t), Attempt: scheduler.AttemptID(t.Attempt), Sizes: t.Sizes, Checksum: t.Checksum}
 		if readable(t) {
 			out.Executor = scheduler.ExecutorID(t.Executor)
 			m.noteOutput(s.ID, out.Executor, out.Attempt)
@@ -90,7 +94,8 @@ func (m *master) restore(s scheduler.Shuffle, key journal.Key) {
 		m.accumulate(t.Accumulators)
 	}
 	if event.Outputs != nil {
-		m.sayReused(len(event.Outputs), m.lineage.datasets[s.Parent])
+		partitions := slices.CompactFunc(slices.Clone(event.Outputs), func(a, b scheduler.RestoredOutput) bool { return a.Partition == b.Partition })
+		m.sayReused(len(partitions), m.lineage.datasets[s.Parent])
 		m.step(event, nil)
 	}
 }
@@ -125,7 +130,8 @@ func (m *master) work(launch scheduler.Launch) journal.Work {
 	if m.journal == nil {
 		return journal.Work{}
 	}
-	w := journal.Work{Basis: m.basis(launch.Dataset, launch.Partition), Partition: launch.Partition}
+	p := launch.Piece
+	w := journal.Work{Basis: m.basis(launch.Dataset, p.Partition), Partition: p.Partition, Input: int(p.Input), From: p.From, To: p.To}
 	if launch.Map {
 		w.Key = m.lineage.shuffles[launch.Shuffle].key.ThenID(int(launch.Shuffle))
 	} else {

@@ -10,7 +10,7 @@ import (
 
 // spec turns the scheduler's order into all that an executor needs to obey it.
 func (m *master) spec(launch scheduler.Launch) plan.Spec {
-	spec := plan.Spec{ID: launch.Attempt, Stage: launch.Stage, Partition: launch.Partition, Attempt: launch.Number, Work: m.work(launch), After: launch.After}
+	spec := plan.Spec{ID: launch.Attempt, Stage: launch.Stage, Partition: launch.Piece.Partition, Attempt: launch.Number, Work: m.work(launch), After: launch.After}
 	if launch.Map {
 		spec.Binding, spec.Target = m.lineage.shuffles[launch.Shuffle].binding, plan.ID(launch.Shuffle)
 	} else {
@@ -18,7 +18,7 @@ func (m *master) spec(launch scheduler.Launch) plan.Spec {
 	}
 	spec.Splits, spec.Inputs, spec.Caches = map[plan.Part][]byte{}, map[plan.Part]plan.Input{}, map[plan.ID]bool{}
 
-	for ds, index := range m.lineage.narrow(launch.Dataset, launch.Partition) {
+	for ds, index := range m.lineage.narrow(launch.Dataset, launch.Piece.Partition) {
 		part := plan.Part{Of: plan.ID(ds.ID), Index: index}
 		if ds.Splits != nil {
 			spec.Splits[part] = ds.Splits[index]
@@ -28,14 +28,17 @@ func (m *master) spec(launch scheduler.Launch) plan.Spec {
 			m.offerStored(&spec, part)
 		}
 		for _, s := range ds.Shuffles {
-			spec.Inputs[plan.Part{Of: plan.ID(s.ID), Index: index}] = m.input(s.ID, index)
+			spec.Inputs[plan.Part{Of: plan.ID(s.ID), Index: index}] = m.input(s.ID, index, launch.Piece)
 		}
 	}
 	return spec
 }
 
-func (m *master) input(shuffle scheduler.ShuffleID, reduce int) plan.Input {
+func (m *master) input(shuffle scheduler.ShuffleID, reduce int, piece scheduler.Piece) plan.Input {
 	outputs, ok := m.scheduler.Inputs(shuffle, reduce)
+	if ok && piece.To != 0 && piece.Input == shuffle {
+		outputs = outputs[piece.From:piece.To]
+	}
 	input := plan.Input{Missing: !ok}
 	for _, o := range outputs {
 		if o.Size > 0 {

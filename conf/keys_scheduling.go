@@ -19,6 +19,8 @@ var (
 		"The number of partitions where a job names none.")
 	Policy = define(scheduling, "heddle.policy", oneOf("spec", "tuned"), is("spec"),
 		"Whether to schedule by Spark's fixed waits and thresholds (`spec`) or by measured costs (`tuned`).")
+	JoinSkewThreshold = define(scheduling, "heddle.join.skewThreshold", sizeBetween("B", 1, 1024*tib), is(256*mib),
+		"Under the `tuned` policy, a join's partition with more input than this, and five times the median, is cut among several tasks.")
 	TaskCPUs = define(scheduling, "spark.task.cpus", positive, is(1),
 		"Cores that each task takes.")
 	SchedulerMode = define(scheduling, "spark.scheduler.mode", oneOf("FIFO", "FAIR"), is("FIFO"),

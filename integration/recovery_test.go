@@ -65,6 +65,26 @@ func TestSecondAttemptRerunsNoFinishedTask(t *testing.T) {
 	}
 }
 
+func TestSecondAttemptKeepsThePiecesOfASkewedJoin(t *testing.T) {
+	const records = 100_000
+	c, probe := shared.Get(t), jobtest.NewProbe(t)
+	release := probe.Hold("3 *")
+	r := jobtest.Submit(t, c, jobtest.ProbeJob, slices.Concat(briskly, jobtest.Conf("heddle.policy=tuned", "heddle.join.skewThreshold=1k"),
+		[]string{"--num-executors", "1", probe.Dir, "skew", fmt.Sprint(records)})...)
+	probe.Await(r, 3, 1)
+	jobtest.AwaitDecisions(t, c, r, `is skewed`, 1)
+	jobtest.SignalMaster(t, c, r.App(), syscall.SIGKILL)
+	probe.Await(r, 3, 2)
+	release()
+	if got, want := r.Succeeds(), fmt.Sprintf("starting\ntotal %d\n1 tasks\n", records*(records-1)/2); got != want {
+		t.Errorf("the driver printed %q, want %q", got, want)
+	}
+	r.Await(`4 of the 4 tasks of Reduce .* finished in an earlier attempt`)
+	if log := jobtest.Decisions(t, c, r.App()); strings.Count(log, "is skewed") != 1 {
+		t.Errorf("the join ran twice:\n%s", log)
+	}
+}
+
 func TestSecondAttemptFinishesACommit(t *testing.T) {
 	for name, request := range map[string]string{
 		"while parts are moved": `winners/part-00003`,

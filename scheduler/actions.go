@@ -14,18 +14,19 @@ type Task struct {
 	Attempt      AttemptID
 	Stage        StageID
 	StageAttempt int
-	Partition    int
+	Partition    int // or the number of a further [Piece]
 	Number       int // earlier attempts of this task in this stage attempt
 	Executor     ExecutorID
 	Host         string
 }
 
-// Launch orders an attempt to be run. It computes one partition of Dataset.
+// Launch orders an attempt to be run. It computes Piece of Dataset.
 type Launch struct {
 	Task
 	Locality    Locality
 	Speculative bool
 	Dataset     DatasetID
+	Piece       Piece
 	// Job is the job that a result task answers, or the one on whose behalf a
 	// map stage was started.
 	Job JobID
@@ -143,6 +144,14 @@ type StageStarted struct {
 	Map          bool
 	Parents      []StageID // the stages whose shuffles it reads
 	Partitions   []int     // those that this attempt runs
+}
+
+// PartitionCut notes that several tasks will share a skewed partition (W10).
+type PartitionCut struct {
+	Stage     StageID
+	Partition int
+	Bytes     int64
+	Tasks     []int
 }
 
 // StageEnded notes the end of a stage attempt.

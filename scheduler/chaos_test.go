@@ -26,6 +26,7 @@ type chaos struct {
 	containers int
 	random     map[ShuffleID]bool // those whose maps write something new each time
 	outputs    map[AttemptID]provenance
+	pieces     map[AttemptID]Piece
 	cache      map[cacheKey]provenance
 
 	hasty  bool         // many tasks, of a few milliseconds
@@ -65,7 +66,7 @@ var baseConfig = must(ConfigFrom(must(conf.FromMap(nil))))
 func newChaos(seed uint64, tuned bool) *chaos {
 	c := &chaos{
 		Rand: rand.New(rand.NewPCG(seed, 0)), random: map[ShuffleID]bool{},
-		outputs: map[AttemptID]provenance{}, cache: map[cacheKey]provenance{},
+		outputs: map[AttemptID]provenance{}, pieces: map[AttemptID]Piece{}, cache: map[cacheKey]provenance{},
 	}
 	for i := range 2 + c.IntN(4) {
 		c.hosts = append(c.hosts, fmt.Sprint("h", i))
@@ -118,7 +119,7 @@ func (c *chaos) drawConfig() Config {
 // tune makes the conditions in which the tuned rules act more common.
 func (c *chaos) tune() {
 	c.cfg.Tuned, c.cfg.Allocation.LearnIdleTimeout, c.hasty = true, c.chance(0.5), c.chance(0.15)
-	c.cfg.Pools[0].MaxShare = oneOf(c, 0, 2)
+	c.cfg.Pools[0].MaxShare, c.cfg.SkewThreshold = oneOf(c, 0, 2), 1000
 }
 
 func (c *chaos) define() {
@@ -157,6 +158,9 @@ func (c *chaos) define() {
 	default:
 		for range 1 + c.IntN(2) {
 			wide()
+		}
+		if !d.Cached {
+			d.Divisible = []ShuffleID{d.Shuffles[0].ID}
 		}
 	}
 	c.datasets = append(c.datasets, d)
@@ -277,8 +281,8 @@ func (c *chaos) boot(a StartExecutor) {
 // startTask reads a task's input now, and reports on it some time later.
 func (c *chaos) startTask(l Launch) {
 	c.step(TaskStarted{l.Attempt})
-	r := reading{chaos: c, on: l.Executor, computed: map[cacheKey]provenance{}}
-	source := r.read(l.Dataset, l.Partition)
+	r := reading{chaos: c, on: l.Executor, piece: l.Piece, computed: map[cacheKey]provenance{}}
+	source := r.read(l.Dataset, l.Piece.Partition)
 	takes, commit := oneOf(c, time.Second, time.Second, time.Second, 8*time.Second), 100*time.Millisecond
 	if c.hasty && c.chance(0.99) {
 		takes, commit = time.Millisecond, 0
@@ -315,6 +319,9 @@ func (c *chaos) succeed(l Launch, source provenance, r reading) {
 		ev.Blocks = append(ev.Blocks, BlockUpdate{Dataset: key.dataset, Partition: key.partition})
 	}
 	if l.Map {
+		if c.cfg.Tuned && l.Shuffle%3 != 2 {
+			ev.Sizes[0] *= 20
+		}
 		for _, version := range source {
 			ev.Checksum += version
 		}
@@ -322,7 +329,7 @@ func (c *chaos) succeed(l Launch, source provenance, r reading) {
 			ev.Checksum = c.Uint64()
 		}
 		source[outputKey{l.Shuffle, l.Partition}] = ev.Checksum
-		c.outputs[l.Attempt] = source
+		c.outputs[l.Attempt], c.pieces[l.Attempt] = source, l.Piece
 	}
 	c.results[l.Attempt] = source
 	c.step(ev)
@@ -332,6 +339,7 @@ func (c *chaos) succeed(l Launch, source provenance, r reading) {
 type reading struct {
 	*chaos
 	on         ExecutorID
+	piece      Piece
 	failure    *TaskFailed
 	computed   map[cacheKey]provenance
 	order      []cacheKey
@@ -359,6 +367,11 @@ func (r *reading) read(id DatasetID, partition int) provenance {
 		inputs, ok := r.s.Inputs(dep.ID, partition)
 		if !ok {
 			r.failure = cmp.Or(r.failure, &TaskFailed{Outcome: InputMissing, Shuffle: dep.ID})
+		} else {
+			r.checkWhole(dep, inputs)
+		}
+		if ok && r.piece.To != 0 && r.piece.Input == dep.ID {
+			inputs = inputs[r.piece.From:r.piece.To]
 		}
 		for _, in := range inputs {
 			maps.Copy(source, r.outputs[in.Map])
@@ -372,4 +385,21 @@ func (r *reading) read(id DatasetID, partition int) provenance {
 		r.order = append(r.order, key)
 	}
 	return source
+}
+
+// checkWhole wants a shuffle's inputs to cover its parent once, in order.
+func (c *chaos) checkWhole(dep Shuffle, inputs []MapOutput) {
+	var next Piece
+	for _, in := range inputs {
+		p := c.pieces[in.Map]
+		if p.Partition != next.Partition || p.From != next.From {
+			failf("shuffle %d gives %+v where %+v is due", dep.ID, p, next)
+		}
+		if next.From = p.To; p.To == 0 || p.To == c.s.MapTasks(p.Input) {
+			next = Piece{Partition: p.Partition + 1}
+		}
+	}
+	if next != (Piece{Partition: c.datasets[dep.Parent].Partitions}) {
+		failf("shuffle %d ends before %+v", dep.ID, next)
+	}
 }

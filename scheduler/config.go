@@ -21,6 +21,8 @@ type Config struct {
 
 	// Tuned is heddle.policy=tuned, which adds W1 to W6, W10 and W14.
 	Tuned bool
+	// SkewThreshold is the most input that a partition can have and never be cut (W10).
+	SkewThreshold int64
 
 	Mode          Mode
 	Executors     int // the target at the start (A1)

@@ -94,6 +94,15 @@ func (a StageStarted) String() string {
 	return fmt.Sprintf("stage %d.%d (%s) started with %s", a.Stage, a.StageAttempt, a.Name, plural(len(a.Partitions), "task"))
 }
 
+func (a PartitionCut) String() string {
+	further := fmt.Sprint(a.Tasks[1])
+	if last := len(a.Tasks) - 1; last > 1 {
+		further += fmt.Sprint(" to ", a.Tasks[last])
+	}
+	return fmt.Sprintf("partition %d of stage %d is skewed, with %.1f MiB; tasks %d and %s share it",
+		a.Partition, a.Stage, float64(a.Bytes)/(1<<20), a.Tasks[0], further)
+}
+
 func (a StageEnded) String() string {
 	if a.Failure != "" {
 		return fmt.Sprintf("stage %d.%d stopped: %s", a.Stage, a.StageAttempt, a.Failure)

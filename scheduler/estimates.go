@@ -91,10 +91,9 @@ func (d *dataset) inputBytes() []float64 {
 func (s *Scheduler) measure(set *taskSet) {
 	d, w := set.stage.dataset, &set.workload
 	w.cache = d.nearestCache
-	input := d.inputBytes()
 	for i := range set.tasks {
 		t := &set.tasks[i]
-		t.bytes = input[t.partition]
+		t.bytes = s.pieceBytes(d, set.stage.piece(t.partition))
 		w.taskBytes += t.bytes / float64(len(set.tasks))
 	}
 	s.startLargestFirst(set)

@@ -10,7 +10,7 @@ import (
 // returns "" if the task is not waiting to run.
 func (s *Scheduler) WhyPending(id StageID, partition int) string {
 	st := s.stages[id]
-	if st == nil || partition < 0 || partition >= st.dataset.Partitions || st.produced(partition) {
+	if st == nil || partition < 0 || st.piece(partition).Partition >= st.dataset.Partitions || st.produced(partition) {
 		return ""
 	}
 	set := st.running()

@@ -21,3 +21,6 @@ func (s *Scheduler) Leftovers() string {
 	}
 	return ""
 }
+
+// MapTasks returns how many outputs a shuffle has when it is complete.
+func (s *Scheduler) MapTasks(id ShuffleID) int { return len(s.shuffles[id].outputs) }

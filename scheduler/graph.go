@@ -32,6 +32,9 @@ type Dataset struct {
 	// Bytes gives the size of each partition of a source, if it is known. It is
 	// empty or has Partitions entries.
 	Bytes []int64
+	// Divisible names shuffles, which it or a one-to-one ancestor reads, whose blocks need
+	// not meet in one task: a partition can be computed in pieces, from some blocks each.
+	Divisible []ShuffleID
 	// Indeterminate says that computing a partition twice may give different
 	// records (D13). Datasets derived from this one inherit it. Without it,
 	// a rerun is taken to differ only if its checksum does (W7).

@@ -17,7 +17,9 @@ var seeds = flag.Uint64("seeds", 2000, "random applications for TestInvariants t
 
 func TestInvariants(t *testing.T) {
 	t.Run("spec", func(t *testing.T) { checkInvariants(t, false) })
-	t.Run("tuned", func(t *testing.T) { checkInvariants(t, true, "StoreBlocks", "shared slot", "loaded block") })
+	t.Run("tuned", func(t *testing.T) {
+		checkInvariants(t, true, "StoreBlocks", "PartitionCut", "shared slot", "loaded block")
+	})
 }
 
 func checkInvariants(t *testing.T, tuned bool, alsoSeen ...string) {

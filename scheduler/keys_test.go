@@ -61,6 +61,7 @@ var keyCases = []struct{ key, value, scenario string }{
 	{"scheduler.mode", "FIFO", "pools/fair-serves-minimum-shares-then-weights"},
 
 	{"heddle.policy", "tuned", "allocation/target-ramps-exponentially"},
+	{"heddle.join.skewThreshold", "1g", "tuned/skewed-partition-is-cut"},
 	{"dynamicAllocation.enabled", "false", "allocation/target-ramps-exponentially"},
 	{"dynamicAllocation.minExecutors", "1", "allocation/idle-executor-goes-and-target-returns"},
 	{"dynamicAllocation.maxExecutors", "9", "allocation/target-ramps-exponentially"},

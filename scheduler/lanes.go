@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// This file is W10: tasks are fitted to the sizes of their partitions. Large
+// This file is most of W10: tasks are fitted to the sizes of their partitions. Large
 // ones start first, and small neighbours are launched together into one slot.
 // Each stays an attempt of its own, so outputs, results and retries are as ever.
 

@@ -100,6 +100,13 @@ func (s *Scheduler) checkDataset(d Dataset) error {
 			return fmt.Errorf("shuffle %d already splits dataset %d into %d partitions", dep.ID, sh.source.ID, sh.reducers)
 		}
 	}
+	for _, id := range d.Divisible {
+		reads := slices.ContainsFunc(d.Shuffles, func(dep Shuffle) bool { return dep.ID == id })
+		inherits := len(d.Narrow) == 1 && d.Narrow[0].Kind == NarrowOneToOne && slices.Contains(s.datasets[d.Narrow[0].Parent].Divisible, id)
+		if d.Cached || !reads && !inherits {
+			return fmt.Errorf("its partitions cannot be divided by shuffle %d", id)
+		}
+	}
 	return nil
 }
 

@@ -9,12 +9,16 @@ type shuffle struct {
 	reducers int
 	stage    *stage // nil until a job is downstream of it
 
-	outputs []output // by map partition
+	outputs []output // by map task
 	missing int
 	holders map[ExecutorID][]int // each executor's partitions
 	// published is set once reducers could have read the current outputs.
 	published bool
 	digest    uint64 // of the checksums
+
+	sized  bool          // its partitions have been checked for skew (W10)
+	pieces map[int]Piece // by map task, for those that compute less than a partition
+	order  []int         // the map tasks in the order of reading, if there are pieces
 
 	refs     int  // datasets that read it
 	users    int  // active stages that read or write it
@@ -44,7 +48,8 @@ func (s *Scheduler) Inputs(id ShuffleID, reduce int) ([]MapOutput, bool) {
 		return nil, false
 	}
 	inputs := make([]MapOutput, len(sh.outputs))
-	for i, out := range sh.outputs {
+	for i := range inputs {
+		out := sh.at(i)
 		inputs[i] = MapOutput{out.executor.id, out.executor.host.name, out.attempt, out.sizes.at(reduce)}
 	}
 	return inputs, true
@@ -68,7 +73,9 @@ func (s *Scheduler) register(a *attempt, ev TaskSucceeded) bool {
 
 // put fills the place of a missing output, if only with a checksum.
 func (sh *shuffle) put(partition int, out output) {
-	weight := uint64(2*partition+1) * 0x9e3779b97f4a7c15 // odd, so that any change shows
+	// By piece, since another ApplicationMaster may number them otherwise.
+	piece := sh.piece(partition)
+	weight := (2*(uint64(piece.From)<<32+uint64(piece.Partition)) + 1) * 0x9e3779b97f4a7c15 // odd, so that any change shows
 	sh.digest += (out.checksum - sh.outputs[partition].checksum) * weight
 	sh.outputs[partition] = out
 	if e := out.executor; e != nil {

@@ -1,6 +1,9 @@
 package scheduler
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // This file is W9: starting from where an earlier ApplicationMaster stopped.
 
@@ -35,17 +38,19 @@ func (ev Resumed) apply(s *Scheduler) {
 // any job needs the shuffle. Their accumulators count as merged.
 type OutputsRestored struct {
 	Shuffle ShuffleID
-	Outputs []RestoredOutput // one for a partition at most
+	// Outputs has one for a piece at most, in the order of [Piece.Compare]. Pieces are
+	// ignored unless they make up their partition.
+	Outputs []RestoredOutput
 }
 
 // RestoredOutput is a map task's output. If its files are gone, the checksum
 // still shows whether a rerun agrees with what was computed from them (W7).
 type RestoredOutput struct {
-	Partition int
-	Executor  ExecutorID // 0 if the files are gone
-	Attempt   AttemptID
-	Sizes     []int64
-	Checksum  uint64
+	Piece
+	Executor ExecutorID // 0 if the files are gone
+	Attempt  AttemptID
+	Sizes    []int64
+	Checksum uint64
 }
 
 func (ev OutputsRestored) apply(s *Scheduler) {
@@ -57,15 +62,44 @@ func (ev OutputsRestored) apply(s *Scheduler) {
 	s.cutStages(sh.source)
 	sh.stage = s.newStage(sh.source)
 	sh.stage.writes, sh.stage.attempts = sh, 1
-	sh.published = len(ev.Outputs) == len(sh.outputs)
-	for _, out := range ev.Outputs {
-		sh.stage.merged.put(out.Partition, true)
+	restored := 0
+	for rest := ev.Outputs; len(rest) > 0; {
+		n := slices.IndexFunc(rest, func(out RestoredOutput) bool { return out.Partition != rest[0].Partition })
+		if n < 0 {
+			n = len(rest)
+		}
+		if s.restorePartition(sh, rest[:n]) {
+			restored++
+		}
+		rest = rest[n:]
+	}
+	sh.arrange()
+	sh.published = restored == sh.source.Partitions
+}
+
+// restorePartition reports whether the outputs cover their partition.
+func (s *Scheduler) restorePartition(sh *shuffle, outputs []RestoredOutput) bool {
+	tasks := []int{outputs[0].Partition}
+	if outputs[0].To != 0 {
+		pieces := make([]Piece, len(outputs))
+		for i, out := range outputs {
+			pieces[i] = out.Piece
+		}
+		if !s.tile(pieces) {
+			return false
+		}
+		tasks = sh.cut(pieces)
+	}
+	for i, task := range tasks {
+		out := outputs[i]
+		sh.stage.merged.put(task, true)
 		if e := s.executor(out.Executor); e != nil && (e.state != removed || s.cfg.ShuffleService) {
-			sh.put(out.Partition, output{e, out.Attempt, packSizes(out.Sizes), out.Checksum})
+			sh.put(task, output{e, out.Attempt, packSizes(out.Sizes), out.Checksum})
 		} else {
-			sh.put(out.Partition, output{checksum: out.Checksum})
+			sh.put(task, output{checksum: out.Checksum})
 		}
 	}
+	return true
 }
 
 // Digest sums up the content of a shuffle's latest outputs, lost ones included.

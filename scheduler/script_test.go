@@ -222,6 +222,9 @@ func (sc *script) define(c command) {
 		parent := sc.dataset(name).ID
 		d.Shuffles = append(d.Shuffles, Shuffle{ID: ShuffleID(parent), Parent: parent})
 	}
+	for _, name := range c.list("divisible") {
+		d.Divisible = append(d.Divisible, ShuffleID(sc.dataset(name).ID))
+	}
 	for _, name := range c.list("narrow") {
 		d.Narrow = append(d.Narrow, OneToOne(sc.dataset(name).ID))
 	}
@@ -413,6 +416,9 @@ func (sc *script) success(l Launch, c command) TaskSucceeded {
 	ev := TaskSucceeded{
 		Attempt: l.Attempt, Records: int64(c.int("records")), ResultSize: int64(c.int("size")),
 		Sizes: slices.Repeat([]int64{int64(c.int("size"))}, l.Reducers), Checksum: uint64(c.int("checksum")),
+	}
+	for i, size := range repeated(c.list("mib")) {
+		ev.Sizes[i] = int64(number(size)) << 20
 	}
 	for _, name := range c.list("cache") {
 		ev.Blocks = append(ev.Blocks, BlockUpdate{Dataset: sc.dataset(name).ID, Partition: l.Partition, Unreadable: ExecutorID(c.int("unreadable"))})

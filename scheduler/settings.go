@@ -16,6 +16,7 @@ func ConfigFrom(c *conf.Config) (Config, error) {
 	}
 	cfg := Config{
 		Tuned:                  conf.Policy.Get(c) == "tuned",
+		SkewThreshold:          conf.JoinSkewThreshold.Get(c),
 		Mode:                   mode,
 		Executors:              conf.ExecutorInstances.Get(c),
 		ExecutorCores:          conf.ExecutorCores.Get(c),

@@ -152,6 +152,9 @@ func (s *Scheduler) startAttempt(st *stage) {
 			return
 		}
 	}
+	if st.writes != nil && s.cfg.Tuned {
+		s.cutSkewed(st)
+	}
 	partitions := st.missingPartitions()
 	parents := make([]StageID, len(st.reads))
 	for i, sh := range st.reads {

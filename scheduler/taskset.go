@@ -90,7 +90,7 @@ func (s *Scheduler) newTaskSet(st *stage, partitions []int) *taskSet {
 	finder := placeFinder{s: s}
 	// Queues are stacks, so the lowest partition goes in last (L6).
 	for i, partition := range slices.Backward(partitions) {
-		set.tasks[i] = task{partition: partition, places: finder.find(st.dataset, partition)}
+		set.tasks[i] = task{partition: partition, places: finder.find(st.dataset, st.piece(partition).Partition)}
 		s.enqueue(&set.pending, &set.tasks[i])
 	}
 	if s.cfg.Tuned {
@@ -153,7 +153,10 @@ func (s *Scheduler) launch(set *taskSet, t *task, e *executor, locality Locality
 	}
 
 	st := set.stage
-	launch := Launch{Task: a.describe(), Locality: locality, Speculative: speculative, Dataset: st.dataset.ID, Job: set.job, After: ahead}
+	launch := Launch{
+		Task: a.describe(), Locality: locality, Speculative: speculative,
+		Dataset: st.dataset.ID, Piece: st.piece(t.partition), Job: set.job, After: ahead,
+	}
 	if sh := st.writes; sh != nil {
 		launch.Map, launch.Shuffle, launch.Reducers = true, sh.id, sh.reducers
 	}

@@ -21,6 +21,10 @@ func (sc *script) stageLabel(id StageID, attempt int) string {
 
 func (sc *script) attemptLabel(id AttemptID) string { return sc.label(sc.launches[id-1].Task) }
 
+func (sc *script) pieceLabel(p Piece) string {
+	return when(p.To != 0, fmt.Sprintf(" for partition %d from %s[%d:%d]", p.Partition, sc.datasets[p.Input].Name, p.From, p.To))
+}
+
 func when(condition bool, text string) string {
 	if condition {
 		return text
@@ -34,7 +38,7 @@ func (sc *script) record(action Action) {
 	switch a := action.(type) {
 	case Launch:
 		sc.launches = append(sc.launches, a)
-		sc.note("launch", "%s on e%d %v%s", sc.label(a.Task), a.Executor, a.Locality, when(a.Speculative, " copy")+when(a.After != 0, " behind"))
+		sc.note("launch", "%s on e%d %v%s", sc.label(a.Task), a.Executor, a.Locality, when(a.Speculative, " copy")+when(a.After != 0, " behind")+sc.pieceLabel(a.Piece))
 		sc.step(TaskStarted{a.Attempt})
 	case AttemptEnded:
 		sc.ended[a.Attempt] = true

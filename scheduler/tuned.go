@@ -7,7 +7,7 @@ import "time"
 // The policy replaces fixed waits and thresholds with estimates of what each
 // choice costs. Its rules have a file each:
 //
-//	W1   patience.go    W4   packing.go      W10  lanes.go
+//	W1   patience.go    W4   packing.go      W10  lanes.go, skew.go
 //	W2   sizing.go      W5   stragglers.go   W14  shares.go
 //	W3   handover.go    W6   stranded.go
 type tuning struct {

@@ -18,7 +18,7 @@ import (
 var sample = Records{
 	Executors: []Executor{{ID: 1, Host: "a", Server: "a:7337"}},
 	Tasks: []Task{
-		{Work: Work{Key{1}, 2, 3}, Attempt: 4, Executor: 1, Shuffle: 5, Sizes: []int64{6, 0}, Checksum: 7},
+		{Key: Key{1}, Basis: 2, Partition: 3, Attempt: 4, Executor: 1, Shuffle: 5, Sizes: []int64{6, 0}, Checksum: 7},
 		{Key: Key{8}, Attempt: 9, Executor: 1, Result: []byte("result"), Accumulators: map[string][]byte{"n": {10}}},
 	},
 	Removals: []Removal{{Shuffle: 5, Attempt: 1}},

@@ -27,6 +27,9 @@ type Work struct {
 	Key       Key    // of its stage: plans, arguments and input files
 	Basis     uint64 // a digest of the map output that it reads
 	Partition int
+
+	// If To is not 0, it computes only what comes from these blocks of one shuffle.
+	Input, From, To int
 }
 
 // Task is an attempt that has succeeded.

@@ -38,6 +38,8 @@ type Node struct {
 	// PerRecord says that each record comes from one record of a file and from nothing
 	// else, so that a sample of the file gives a sample of the node.
 	PerRecord bool
+	// Divisible is [scheduler.Dataset.Divisible].
+	Divisible []scheduler.ShuffleID
 
 	// Splits and Hosts describe each partition of a source, in the driver only.
 	Splits [][]byte
@@ -122,6 +124,14 @@ func (n *Node) depend(parent *Node, how scheduler.Narrow) {
 	n.holders = n.holders.or(n.holdersOf(parent))
 }
 
+// DivideBy lets tasks share out a partition's records from one of n's inputs. It takes
+// effect only if all of them are shuffled, since each task must read the others again.
+func (n *Node) DivideBy(input int) {
+	if len(n.narrow) == 0 {
+		n.Divisible = append(n.Divisible, scheduler.ShuffleID(n.shuffles[input].ID))
+	}
+}
+
 // ParentPartitions yields the narrow inputs of a partition: which parent, and which of its partitions.
 func (n *Node) ParentPartitions(part int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
@@ -143,7 +153,7 @@ func (n *Node) Name() string { return n.Op + " at " + n.Site }
 
 // Describe returns what the scheduler needs to know of the node, but for its hosts.
 func (n *Node) Describe() scheduler.Dataset {
-	d := scheduler.Dataset{ID: n.Dataset(), Name: n.Name(), Partitions: n.Partitions, Cached: n.Cached, Bytes: n.Bytes}
+	d := scheduler.Dataset{ID: n.Dataset(), Name: n.Name(), Partitions: n.Partitions, Cached: n.Cached, Bytes: n.Bytes, Divisible: n.Divisible}
 	for _, dep := range n.narrow {
 		d.Narrow = append(d.Narrow, dep.Narrow)
 	}

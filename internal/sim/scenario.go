@@ -51,6 +51,7 @@ type Dataset struct {
 	Partitions int
 	From       string   // a narrow parent
 	Shuffle    []string // wide parents
+	Join       bool     // of the two in Shuffle, of which the first has all the skew
 	Cache      bool
 
 	Time   time.Duration // to compute one partition from its parents
@@ -176,6 +177,7 @@ func (sc *Scenario) checkDataset(p *problems, i int) {
 	for _, name := range d.Shuffle {
 		earlier(name)
 	}
+	p.unless(!d.Join || len(d.Shuffle) == 2 && d.From == "", "%s: a join must have two parents in shuffle, and none in from", owner)
 	d.Size = cmp.Or(d.Size, blockMiB)
 	within(p, owner, "partitions", d.Partitions, 1, maxTasks)
 	within(p, owner, "time", d.Time, 0, 24*time.Hour)

@@ -50,7 +50,8 @@ func (w *world) launch(l scheduler.Launch) {
 func (w *world) start(a *attempt, l scheduler.Launch) {
 	e := w.executors[l.Executor-1]
 	e.slots[a.slot], a.start, a.queued = a, w.now, nil
-	c := w.compute(e, partition{l.Dataset, l.Partition})
+	c := w.compute(e, partition{l.Dataset, l.Piece.Partition})
+	c.work = scale(c.work, w.share(l))
 	a.records = c.work.Milliseconds()
 	a.planned = taskOverhead + scale(c.work+c.reading, e.host.slowdown)
 	failure := c.failure

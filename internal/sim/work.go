@@ -13,6 +13,7 @@ type dataset struct {
 	scheduler.Dataset
 	times []time.Duration // by partition
 	sizes []int64         // likewise, in bytes
+	right int64           // of each partition's bytes, those from the second parent of a join
 }
 
 type partition struct {
@@ -35,6 +36,12 @@ func (w *world) defineDatasets() {
 		for _, name := range spec.Shuffle {
 			d.Shuffles = append(d.Shuffles, scheduler.Shuffle{ID: scheduler.ShuffleID(len(w.readers)), Parent: scheduler.DatasetID(w.index(name))})
 			w.readers = append(w.readers, d)
+		}
+		if spec.Join {
+			d.right = int64(spec.Size * (1 << 20) / 2)
+			if !d.Cached {
+				d.Divisible = []scheduler.ShuffleID{d.Shuffles[0].ID}
+			}
 		}
 		if len(spec.Hosts) == 0 {
 			spec.Hosts = allHosts
@@ -74,12 +81,34 @@ func (w *world) mapSizes(l scheduler.Launch) []int64 {
 		return nil
 	}
 	reader := w.readers[l.Shuffle]
-	shares := int64(len(reader.Shuffles) * w.datasets[l.Dataset].Partitions)
+	share := w.share(l) / float64(w.datasets[l.Dataset].Partitions)
 	sizes := make([]int64, l.Reducers)
 	for i := range sizes {
-		sizes[i] = max(1, reader.sizes[i]/shares)
+		sizes[i] = max(1, int64(share*float64(reader.bytesFrom(l.Shuffle, i))))
 	}
 	return sizes
+}
+
+// bytesFrom returns how much of a partition's input comes through one shuffle.
+func (d *dataset) bytesFrom(shuffle scheduler.ShuffleID, partition int) int64 {
+	switch {
+	case d.right == 0:
+		return d.sizes[partition] / int64(len(d.Shuffles))
+	case shuffle == d.Shuffles[0].ID:
+		return d.sizes[partition] - d.right
+	}
+	return d.right
+}
+
+// share returns how much of its partition's input a task reads.
+func (w *world) share(l scheduler.Launch) float64 {
+	if l.Piece.To == 0 {
+		return 1
+	}
+	d := w.datasets[l.Dataset]
+	left := float64(l.Piece.To-l.Piece.From) / float64(w.datasets[d.Shuffles[0].Parent].Partitions)
+	right := float64(d.right) / float64(d.sizes[l.Piece.Partition])
+	return right + (1-right)*min(1, left)
 }
 
 // scale rounds to milliseconds, and stops beyond any scenario's limit.

@@ -2,6 +2,7 @@
 //
 //	probe DIR stages IN OUT    how many words of IN occur once, twice and so on, in three stages
 //	probe DIR pause IN OUT     the same, but it counts the distinct words first and waits for standard input to end
+//	probe DIR skew N           the total of a join of N records, most with one key, in four stages
 //	probe DIR tasks N          one stage of N tasks, or no job if N is 0
 //	probe DIR cache N          a pass over N cached partitions for each line of standard input
 //	probe DIR exit STATUS      ends the driver's process
@@ -58,6 +59,14 @@ var tasks = heddle.Define("tasks", func(p *heddle.Plan, n int) heddle.Dataset[in
 	return watched(p.Range(n, heddle.Partitions(n)), 0)
 })
 
+var skewed = heddle.Define("skewed", func(p *heddle.Plan, n int) heddle.Dataset[int] {
+	const keys = 100
+	many := heddle.KeyBy(p.Range(n, heddle.Partitions(6)), func(i int) int { return max(0, i%(10*keys)-9*keys) })
+	few := heddle.KeyBy(p.Range(keys, heddle.Partitions(1)), func(i int) int { return i })
+	rows := heddle.Values(heddle.Join(many, few, heddle.Partitions(*partitions)))
+	return watched(rows.Map(func(row heddle.Joined[int, int]) int { return row.Left }).Reduce(add), 3)
+})
+
 var cached = heddle.Define("cached", func(p *heddle.Plan, in heddle.Ref[int]) heddle.Dataset[int] {
 	return in.In(p).Cache()
 })
@@ -80,6 +89,12 @@ func main() {
 			if err := frequencies.Bind(d, counts).SaveText(ctx, flag.Arg(3)); err != nil {
 				return err
 			}
+		case "skew":
+			total, err := skewed.Bind(d, n).First(ctx)
+			if err != nil {
+				return err
+			}
+			fmt.Println("total", total)
 		case "tasks":
 			if n == 0 {
 				break
