@@ -31,7 +31,7 @@ func adjust(cores int) {
 
 const (
 	// garbagePerCore spreads the fixed cost of a collection.
-	garbagePerCore = 32 << 20
+	garbagePerCore = 64 << 20
 	// leastHeap is the size that the runtime assumes for a smaller heap.
 	leastHeap = 4 << 20
 )

@@ -12,7 +12,7 @@ func TestPercent(t *testing.T) {
 		name                   string
 		live, scanned, garbage uint64
 	}{
-		{"a small heap gets the least for its cores", 16, 16, 64},
+		{"a small heap gets the least for its cores", 16, 16, 128},
 		{"encoded records count little", 1600, 2, 200},
 		{"some pointers", 1000, 50, 400},
 		{"all pointers", 1000, 1000, 2000},
@@ -33,7 +33,7 @@ func TestPaceFollowsTheHeap(t *testing.T) {
 			runtime.GC()
 		}
 	}
-	records := make([]byte, 512<<20)
+	records := make([]byte, 1<<30)
 	await(func(percent uint64) bool { return percent < 20 })
 	runtime.KeepAlive(records)
 	await(func(percent uint64) bool { return percent > 200 })
