@@ -76,7 +76,7 @@ func TestSecondAttemptKeepsThePiecesOfASkewedJoin(t *testing.T) {
 	jobtest.SignalMaster(t, c, r.App(), syscall.SIGKILL)
 	probe.Await(r, 3, 2)
 	release()
-	if got, want := r.Succeeds(), fmt.Sprintf("starting\ntotal %d\n1 tasks\n", records*(records-1)/2); got != want {
+	if got, want := r.Succeeds(), fmt.Sprintf("starting\ntotal [%d]\n1 tasks\n", records*(records-1)/2); got != want {
 		t.Errorf("the driver printed %q, want %q", got, want)
 	}
 	r.Await(`4 of the 4 tasks of Reduce .* finished in an earlier attempt`)

@@ -90,7 +90,7 @@ func main() {
 				return err
 			}
 		case "skew":
-			total, err := skewed.Bind(d, n).First(ctx)
+			total, err := skewed.Bind(d, n).Collect(ctx)
 			if err != nil {
 				return err
 			}
