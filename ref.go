@@ -117,17 +117,25 @@ func (r Ref[T]) collect(ctx context.Context, records []T, first, end int, action
 		return nil, fmt.Errorf("the records of %s cannot be collected: %w", r.handle.bound.Root.Name(), err)
 	}
 	action.Kind = plan.Collect
-	err = r.handle.driver.core.RunRange(ctx, r.handle.bound.Root, first, end, action, func(result []byte) (err error) {
-		count, rest := binary.BigEndian.Uint64(result), result[8:]
-		records = slices.Grow(records, int(count))
-		for ; count > 0 && err == nil; count-- {
-			records = append(records, *new(T))
-			rest, err = c.Decode(rest, &records[len(records)-1])
-		}
-		return err
+	// Decoding waits for the total, since growing the records would copy them again and again.
+	var results [][]byte
+	total := 0
+	err = r.handle.driver.core.RunRange(ctx, r.handle.bound.Root, first, end, action, func(result []byte) error {
+		results, total = append(results, result), total+int(binary.BigEndian.Uint64(result))
+		return nil
 	})
 	if err != nil {
 		return nil, err
+	}
+	records = slices.Grow(records, total)
+	for i, result := range results {
+		results[i] = nil
+		for count, rest := binary.BigEndian.Uint64(result), result[8:]; count > 0; count-- {
+			records = append(records, *new(T))
+			if rest, err = c.Decode(rest, &records[len(records)-1]); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return records, nil
 }
