@@ -16,16 +16,19 @@ import (
 // guardScript does what [session.end] would, once its input closes: that is, when this
 // process has died. It is a shell because YARN would count a second Go runtime's address
 // space against the container. In a stat file the name is followed by state, parent,
-// group and session.
+// group and session. If this process died before it could name the session, the mark must do.
 const guardScript = `
 trap '' HUP INT TERM
-read -r session || exit
-read -r _
-kill -s KILL -- "-$session"
-marked=$(grep -lF "$1" /proc/[0-9]*/environ)
-for stat in /proc/[0-9]*/stat; do
-	read -r line <"$stat" && set -- ${line##*) } || continue
-	case $4:$marked in "$session":* | *"${stat%stat}environ"*) kill -s KILL -- "-$3" ;; esac
+mark=$1 killed= before=none
+read -r session && { read -r _; kill -s KILL -- "-$session"; }
+while [ "$killed" != "$before" ]; do
+	before=$killed marked=$(grep -lF "$mark" /proc/[0-9]*/environ)
+	for stat in /proc/[0-9]*/stat; do
+		read -r line <"$stat" && set -- ${line##*) } || continue
+		case $4:$marked in "$session":* | *"${stat%stat}environ"*) ;; *) continue ;; esac
+		kill -s KILL -- "-$3" "${line%% *}"
+		case $killed in *"$stat"*) ;; *) killed=$killed$stat ;; esac
+	done
 done`
 
 // session holds a command's descendants. A process group would not: timeout(1) and
@@ -35,7 +38,7 @@ type session struct {
 	id       int // 0 until the command has started
 	mark     string
 	guard    *exec.Cmd
-	lifeline io.Writer
+	lifeline io.WriteCloser
 }
 
 func newSession() (_ *session, err error) {
@@ -67,12 +70,18 @@ func (s *session) start(cmd *exec.Cmd) error {
 func (s *session) end() {
 	if s.id != 0 {
 		_ = unix.Kill(-s.id, unix.SIGKILL)
-		for _, pid := range processes() {
-			if !s.holds(pid) {
-				continue
-			}
-			if group, err := unix.Getpgid(pid); err == nil {
-				_ = unix.Kill(-group, unix.SIGKILL)
+		// A process may fork or change its group during a pass, so go on until none is new.
+		for killed, before := map[int]bool{}, -1; len(killed) > before; {
+			before = len(killed)
+			for _, pid := range processes() {
+				if killed[pid] || !s.holds(pid) {
+					continue
+				}
+				if group, err := unix.Getpgid(pid); err == nil {
+					_ = unix.Kill(-group, unix.SIGKILL)
+				}
+				_ = unix.Kill(pid, unix.SIGKILL)
+				killed[pid] = true
 			}
 		}
 	}
